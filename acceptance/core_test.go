@@ -77,7 +77,7 @@ func TestTheNetlistPassesTheGoldenVectors(t *testing.T) {
 			rtl := filepath.Join(b.dir, "rtl")
 			sources, err := filepath.Glob(filepath.Join(rtl, "*.v"))
 			must(t, err)
-			script := "synth -flatten -noabc -run :fine -top " + b.Name + "; opt -full; techmap; opt -fast; abc -fast; opt_clean; write_verilog -noattr netlist"
+			script := "synth -flatten -noabc -run :fine -top " + b.Name + "; opt -full; techmap; opt -fast; abc; opt_clean; write_verilog -noattr netlist"
 			run(t, rtl, "yosys", append([]string{"-q", "-p", script}, sources...)...)
 			for _, source := range sources {
 				must(t, os.Truncate(source, 0))
