@@ -176,13 +176,13 @@ func (e element) decode(raw []byte, values []float64) {
 	case e.kind != 'f':
 		widenIntegers[ir.Truth[int64](e.kind == 'i')][bits.TrailingZeros(uint(e.size))](values, raw)
 	case e.size == 2:
-		for i, half := range stored[float16.Float16](raw) {
+		for i, half := range recast[float16.Float16](raw) {
 			values[i] = float64(half.Float32())
 		}
 	case e.size == 4:
 		widen[float32](values, raw)
 	default:
-		copy(values, stored[float64](raw))
+		copy(values, recast[float64](raw))
 	}
 }
 
@@ -193,14 +193,15 @@ var widenIntegers = [2][4]func(values []float64, raw []byte){
 }
 
 func widen[T float32 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](values []float64, raw []byte) {
-	for i, v := range stored[T](raw)[:len(values)] {
+	for i, v := range recast[T](raw)[:len(values)] {
 		values[i] = float64(v)
 	}
 }
 
-// stored views little-endian bytes as numbers. Every target of whorl is little-endian.
-func stored[T any](raw []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/int(unsafe.Sizeof(*new(T))))
+// recast views memory as another type. Files are little-endian, and so is every target of whorl.
+func recast[To, From any](x []From) []To {
+	size := len(x) * int(unsafe.Sizeof(*new(From)))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(x))), size/int(unsafe.Sizeof(*new(To))))
 }
 
 func product(dims []int) int {

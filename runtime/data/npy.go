@@ -159,7 +159,7 @@ func (f *File) unpack(archive io.ReaderAt, member *zip.File) (*io.SectionReader,
 	if member.Method != zip.Store {
 		spool.pending, to = make([]byte, 0, min(member.UncompressedSize64, spoolMemory)), spool
 	}
-	size, err := io.Copy(to, packed)
+	size, err := io.CopyBuffer(io.MultiWriter(to), packed, make([]byte, 1<<17)) // on its own, io.Discard reads 8 kB at a time
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be unpacked (%w): copy or save the file again", err)
 	}

@@ -10,10 +10,7 @@ import (
 )
 
 // Writer collects arrays, a few rows at a time, for an .npz file. Its zero value is ready to use.
-type Writer struct {
-	arrays  []*growing
-	encoded []byte
-}
+type Writer struct{ arrays []*growing }
 
 type growing struct {
 	spool
@@ -36,10 +33,7 @@ func Append[T float32 | float64 | int8 | int16 | int32 | int64](w *Writer, name 
 		w.arrays = append(w.arrays, array)
 	}
 	array.rows += len(rows) / product(dims)
-	var err error
-	if w.encoded, err = binary.Append(w.encoded[:0], binary.LittleEndian, rows); err == nil {
-		_, err = array.Write(w.encoded)
-	}
+	_, err := array.Write(recast[byte](rows))
 	return err
 }
 

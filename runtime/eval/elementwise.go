@@ -101,15 +101,20 @@ func apply[T ir.Number](n *ir.Node[T], out, a, b, c []T) {
 }
 
 func unary[T ir.Number](n *ir.Node[T], out, a []T) {
-	// math.Pow takes fifty times as long over the powers in a distance or a moment.
-	if whole := int(n.Exponent); n.Func == ir.Power && n.Exponent == float64(whole) && whole >= 2 && whole <= 4 {
+	// math.Pow takes fifty times as long over a quotient, or the powers in a distance or a moment.
+	switch whole := int(n.Exponent); {
+	case n.Func == ir.Power && n.Exponent == -1:
+		for i, v := range a {
+			out[i] = T(1 / float64(v))
+		}
+	case n.Func == ir.Power && n.Exponent == float64(whole) && whole >= 2 && whole <= 4:
 		for i, v := range a {
 			out[i] = v * v * [...]T{2: 1, 3: v, 4: v * v}[whole]
 		}
-		return
-	}
-	for i, v := range a {
-		out[i] = T(n.Func.Apply(float64(v), n.Exponent))
+	default:
+		for i, v := range a {
+			out[i] = T(n.Func.Apply(float64(v), n.Exponent))
+		}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Outputs returns each output port's values for all rows. It takes a few rows at a time, to stay in the cache.
 func Outputs[T ir.Number](g *ir.Graph[T], inputs [][]T) [][]T {
-	const cachedElements, sharingRows = 1 << 15, 8
+	const cachedElements, sharingRows = 1 << 16, 8
 	data, stored := 0, 0
 	for _, n := range g.Nodes {
 		if n.Op.Stored() {
