@@ -77,12 +77,15 @@ func TestTheNetlistPassesTheGoldenVectors(t *testing.T) {
 			rtl := filepath.Join(b.dir, "rtl")
 			sources, err := filepath.Glob(filepath.Join(rtl, "*.v"))
 			must(t, err)
-			script := "synth -flatten -noabc -run :fine -top " + b.Name + "; opt -full; techmap; opt -fast; abc; opt_clean; write_verilog -noattr netlist"
+			script := "synth -flatten -noabc -run :fine -top " + b.Name + "; opt -full; techmap; opt -fast; abc; splitnets; opt_clean -purge; write_verilog -noattr netlist"
 			run(t, rtl, "yosys", append([]string{"-q", "-p", script}, sources...)...)
 			for _, source := range sources {
 				must(t, os.Truncate(source, 0))
 			}
-			must(t, os.Rename(filepath.Join(rtl, "netlist"), filepath.Join(rtl, b.Name+".v")))
+			netlist, err := os.ReadFile(filepath.Join(rtl, "netlist"))
+			must(t, err)
+			const preamble = "`timescale 1ns / 1ps\n// verilator lint_off UNOPTFLAT\n// verilator lint_off WIDTH\n"
+			must(t, os.WriteFile(filepath.Join(rtl, b.Name+".v"), append([]byte(preamble), netlist...), 0o600))
 			whorl[any](t, 0, "verify", b.dir, "--with", "verilator")
 		})
 	}
