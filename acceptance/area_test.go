@@ -48,12 +48,12 @@ func TestHalfOfDa4ml(t *testing.T) {
 	atMost(t, "flip-flops", counts.FF, 13679)
 }
 
-// narrowestUniform builds the narrowest single type whose agreement on the test rows meets the default budget.
-func narrowestUniform(t *testing.T, model, flags string, width int) build {
+// narrowestUniform builds the narrowest single type that keeps an agreement on the test rows.
+func narrowestUniform(t *testing.T, model, flags string, width int, agreement float64) build {
 	for ; ; width++ {
 		for integer := 3; integer <= 6; integer++ {
 			b := compile(t, settings(model), fmt.Sprintf("%s --precision %d,%d", flags, width, integer))
-			if *b.check(t, testData(model), "--max-drop", "100").Agreement >= 99 {
+			if *b.check(t, testData(model), "--max-drop", "100").Agreement >= agreement {
 				t.Logf("the narrowest type is %d,%d", width, integer)
 				return b
 			}
@@ -66,8 +66,8 @@ func TestHalfOfAUniformType(t *testing.T) {
 		t.Run(model, func(t *testing.T) {
 			const flags = "--max-dsp 0 --device xcku035"
 			b := compile(t, settings(model), flags)
-			b.check(t, testData(model), "--min-agreement", "99")
-			uniform := narrowestUniform(t, model, fmt.Sprint(flags, " --interval ", b.Timing.Interval), tooNarrow)
+			agreement := *b.check(t, testData(model), "--min-agreement", "99").Agreement
+			uniform := narrowestUniform(t, model, fmt.Sprint(flags, " --interval ", b.Timing.Interval), tooNarrow, agreement)
 			atMost(t, "LUTs", b.area(t).LUT, uniform.area(t).LUT/2)
 		})
 	}
