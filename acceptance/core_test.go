@@ -42,6 +42,7 @@ func (b build) loaded(t *testing.T, table string) (dir string) {
 }
 
 func TestUnderCocotb(t *testing.T) {
+	t.Setenv("SIM", "verilator") // Icarus is much slower on the unrolled layers
 	drive := func(t *testing.T, b build, loaded ...string) {
 		run(t, "", "python3", append([]string{"-B", "../backend/ip/testdata/axi.py", b.dir, t.TempDir()}, loaded...)...)
 	}

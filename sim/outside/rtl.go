@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/whorl-fpga/whorl/backend/verilog"
+	"github.com/whorl-fpga/whorl/ir"
 	"github.com/whorl-fpga/whorl/sim"
 	"github.com/whorl-fpga/whorl/sim/golden"
 )
@@ -17,8 +18,15 @@ import (
 // stalls is the second of the two patterns under which the Verilog runs. The first has none.
 var stalls = sim.Options{Stall: 0.3, Seed: 1}
 
-// secondOpinion is about the most cycles that a simulator runs once another has passed. Icarus takes minutes for more.
-const secondOpinion = 30_000
+// secondOpinion is how many frames a simulator runs once another has passed. Icarus takes microseconds for each expression in each cycle.
+func secondOpinion(df *ir.Dataflow) int {
+	const evaluations = 5_000_000
+	expressions := 1
+	for _, stage := range df.Stages {
+		expressions += len(stage.Exprs)
+	}
+	return max(1, evaluations/expressions/df.Interval)
+}
 
 // verilog returns the rtl folder, in which simulators must run, and the core's and the test bench's files.
 func (j *job) verilog() (folder string, core, bench []string, err error) {
@@ -63,7 +71,7 @@ func (j *job) simulate(ctx context.Context, folder, program string, args ...stri
 			"+golden=" + vectors, fmt.Sprint("+stall=", sim.Threshold(pattern.Stall)), fmt.Sprint("+seed=", pattern.Seed)})...)
 	}
 	frames, patterns := j.before.Frames, []sim.Options{{}, stalls}
-	if few := max(1, secondOpinion/j.design.Dataflow.Interval); j.rtlPassed && frames > few {
+	if few := secondOpinion(j.design.Dataflow); j.rtlPassed && frames > few {
 		frames, patterns = few, patterns[:1]
 	}
 	var result Result

@@ -206,7 +206,7 @@ async def table_loads(dut: Any) -> None:
 
 def main() -> None:
     build, work, *loaded = (Path(argument).resolve() for argument in sys.argv[1:])
-    runner, top = get_runner("icarus"), top_of(build)
+    runner, top = get_runner(os.environ.get("SIM", "icarus")), top_of(build)
     runner.build(sources=sorted((build / "rtl").glob("*.v")), hdl_toplevel=top, build_dir=work)
     for memory in (build / "rtl").glob("*.mem"):
         (work / memory.name).write_bytes(memory.read_bytes())
