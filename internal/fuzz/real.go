@@ -51,13 +51,14 @@ func clone(g *ir.Real) *ir.Real {
 }
 
 // quantize checks that most rows come near the budget. Not all need to: a comparison turns any error into a large one.
+// An integer output may meet the agreement instead.
 func (t *trial) quantize() error {
 	if t.Real == nil {
 		return nil
 	}
-	const budget, least = 30, 15 // dB
+	const budget, least, agreement = 30, 15, 99 // dB, dB and percent
 	float := t.design.Real
-	fixed, _, err := quantize.Run(float, t.rows, quantize.Options{Agreement: 99, MinSNR: budget, Interval: cmp.Or(t.Interval, fold.DefaultInterval(float))})
+	fixed, _, err := quantize.Run(float, t.rows, quantize.Options{Agreement: agreement, MinSNR: budget, Interval: cmp.Or(t.Interval, fold.DefaultInterval(float))})
 	if errors.As(err, new(*quantize.Unmet)) {
 		return errRefused
 	}
@@ -69,12 +70,15 @@ func (t *trial) quantize() error {
 	}
 	t.design.Fixed = fixed
 	signal, noise := make([]float64, len(float.Outputs)), make([][]float64, len(float.Outputs))
+	equalPercent := make([]float64, len(float.Outputs))
 	for _, row := range t.rows {
 		want := eval.Outputs(float, row)
 		for i, codes := range eval.Outputs(fixed, encode(fixed, row)) {
 			formats, energy := fixed.Node(fixed.Outputs[i].Node).Format, 0.0
 			for k, code := range codes {
-				energy += math.Pow(formats[k%len(formats)].Decode(code)-want[i][k], 2)
+				got := formats[k%len(formats)].Decode(code)
+				energy += math.Pow(got-want[i][k], 2)
+				equalPercent[i] += 100 * ir.Truth[float64](got == want[i][k] && got == math.Round(got)) / calibrationRows / float64(len(codes))
 				signal[i] += want[i][k] * want[i][k] / calibrationRows
 			}
 			noise[i] = append(noise[i], energy)
@@ -82,7 +86,7 @@ func (t *trial) quantize() error {
 	}
 	for i, energies := range noise {
 		slices.Sort(energies)
-		if typical := energies[calibrationRows*3/4]; !(typical <= signal[i]*math.Pow(10, -least/10.0)+1e-12) {
+		if typical := energies[calibrationRows*3/4]; equalPercent[i] < agreement && !(typical <= signal[i]*math.Pow(10, -least/10.0)+1e-12) {
 			return fmt.Errorf("output %d: a quarter of the rows are below %.1f dB in\n%s", i, 10*math.Log10(signal[i]/typical), fixed)
 		}
 	}
