@@ -154,7 +154,7 @@ func (r *Report) Page() page.Page {
 	var t page.Table
 	q, e := r.Quantization, r.Estimate
 	t.Add("latency", fmt.Sprintf("%d cycles (%.4g us at %.4g MHz)", r.Timing.Latency, float64(r.Timing.Latency)*r.Timing.Clock/1e3, 1e3/r.Timing.Clock))
-	t.Add("interval", fmt.Sprintf("%d cycles (%.0f frames/s)", r.Timing.Interval, 1e9/(float64(r.Timing.Interval)*r.Timing.Clock)))
+	t.Add("interval", fmt.Sprintf("%s (%.0f frames/s)", page.Count(r.Timing.Interval, "cycle"), 1e9/(float64(r.Timing.Interval)*r.Timing.Clock)))
 	t.Add("estimate", fmt.Sprintf("%d LUT, %d FF, %d DSP, %g BRAM36", e.LUT, e.FF, e.DSP, e.BRAM36))
 	t.Add("mean width", fmt.Sprintf("%.1f-bit weights, %.1f-bit activations", q.MeanWeightBits, q.MeanActivationBits))
 	if r.Decision != nil && q.HeldOutRows > 0 {

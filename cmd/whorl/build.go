@@ -117,7 +117,7 @@ func (c *simCommand) Run(s *session) error {
 			streams.Add(stream.Name, stream.Peak, stream.Depth)
 		}
 	}
-	title := fmt.Sprintf("%s: %d frames in %d cycles", build.Design.Name, timing.Frames, timing.Cycles)
+	title := fmt.Sprintf("%s: %s in %d cycles", build.Design.Name, page.Count(timing.Frames, "frame"), timing.Cycles)
 	return s.print(timing, page.Page{Title: title, Tables: []page.Table{figures, stages, streams}})
 }
 

@@ -36,9 +36,9 @@ func (c *verifyCommand) Run(s *session) error {
 	var tools page.Table
 	var used []string
 	for _, r := range results {
-		found := fmt.Sprintf("%d frames match", r.Frames)
+		found := "the same bits in " + page.Count(r.Frames, "frame")
 		if r.Latency > 0 {
-			found += fmt.Sprintf("; latency %d and interval %d cycles", r.Latency, r.Interval)
+			found += fmt.Sprintf("; latency %d and interval %s", r.Latency, page.Count(r.Interval, "cycle"))
 		}
 		tools.Add(r.Tool, found)
 		used = append(used, r.Tool)
@@ -94,7 +94,7 @@ func (c *synthCommand) Run(s *session) error {
 			clock(r.Tool, r.MHz)
 		}
 		if r.Latency > 0 {
-			speed.Add(r.Tool, fmt.Sprintf("latency %d and interval %d cycles", r.Latency, r.Interval))
+			speed.Add(r.Tool, fmt.Sprintf("latency %d and interval %s", r.Latency, page.Count(r.Interval, "cycle")))
 		}
 	}
 	p.Tables = []page.Table{area, speed}

@@ -85,6 +85,14 @@ func (p Page) Markdown() string {
 	return text.String()
 }
 
+// Count writes a number of things, such as "1 frame" or "2 frames".
+func Count(number int, thing string) string {
+	if number != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(number, " ", thing)
+}
+
 func join(cells []string, separator string, clean func(string) string) string {
 	cleaned := make([]string, len(cells))
 	for i, cell := range cells {
