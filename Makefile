@@ -58,7 +58,7 @@ $(TOOLS)/bench: bench/requirements.txt
 dist:
 	for target in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64; do \
 		name=whorl-$${target%/*}-$${target#*/}; \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -trimpath -ldflags=-s -o dist/$$name/ ./cmd/whorl && \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -buildvcs=auto -trimpath -ldflags=-s -o dist/$$name/ ./cmd/whorl && \
 		cp -r README.md CHANGELOG.md docs dist/$$name && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit 1; \
 	done
 
