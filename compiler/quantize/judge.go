@@ -145,10 +145,10 @@ func (s search) outputSNR(port ir.Port, errs []rowErrors) OutputSNR {
 		mean, deviation := stat.MeanStdDev(noise, nil)
 		return mean + oneSided95*deviation/math.Sqrt(float64(len(noise)))
 	}
-	// An exact or a silent output counts as this good, which keeps the figure finite.
+	// An exact or a silent output counts as this good, which keeps the figure finite. But a flag that float never raises must stay down.
 	const best = 200
 	decibels := func(noise float64) float64 {
-		if noise == 0 || signal == 0 {
+		if noise == 0 || signal == 0 && !s.Integral[port.Node] {
 			return best
 		}
 		return min(10*math.Log10(signal/noise), best)
