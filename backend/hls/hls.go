@@ -124,7 +124,7 @@ func (p *printer) header() {
 	}
 	for _, t := range p.tables() {
 		p.line("// A word of the table %s.", names.Comment(p.design.Fixed.Node(t.Table).Name))
-		p.structure(t.name, t.Fields)
+		p.structure(t.name, t.Fields, typeName)
 	}
 	p.line("\n}  // namespace %s_types\n\n// Takes one frame from each input and gives one to each output.\n%s;", p.top, p.signature())
 }
@@ -159,7 +159,7 @@ func (p *printer) bench() {
 	p.line("  std::printf(\"PASS: %%d frames\\n\", frames);\n  return 0;\n}")
 }
 
-// loader prints a table's first contents, and a function that replaces them if the golden folder has others.
+// loader prints a function that fills a table: with its first contents, unless the golden folder has others.
 func (p *printer) loader(t table) {
 	number := 0
 	for _, n := range p.design.Fixed.Nodes[:t.Table] {
@@ -167,14 +167,17 @@ func (p *printer) loader(t table) {
 			number++
 		}
 	}
-	p.line(`static %s%s;
+	p.line(`static %s;
 
 static void load_%s(const std::string &folder) {
+  static const long long first[] = %s;
   static const int elements[] = %s;
   const std::vector<long long> codes = whorl::read_table(folder, %d);
-  for (int word = 0; word < %d && !codes.empty(); word++) {`, p.tableArray(t), p.contents(t.Memory), t.name, numbers(t.Elements, "    "), number, t.Words)
+  for (int word = 0; word < %d; word++) {`,
+		p.tableArray(t), t.name, numbers(t.Contents(p.design.Fixed), "    "), numbers(t.Elements, "    "), number, t.Words)
 	for field := range t.Fields {
-		p.line("    %s[word].f%d = whorl::element(codes, elements[word * %d + %[2]d]);", t.name, field, len(t.Fields))
+		at := fmt.Sprintf("word * %d + %d", len(t.Fields), field)
+		p.line("    %s[word].f%d = codes.empty() ? first[%s] : whorl::element(codes, elements[%[3]s]);", t.name, field, at)
 	}
 	p.line("  }\n}\n")
 }

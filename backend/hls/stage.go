@@ -2,6 +2,7 @@ package hls
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,10 +40,19 @@ func typeName(t ir.Type) string {
 	return fmt.Sprintf("ap_uint<%d>", t.Bits)
 }
 
-func (p *printer) structure(name string, fields []ir.Type) {
+// builtIn is the type for constants. Each ap_int in an initialiser is a call, and thousands of them crash g++.
+func builtIn(t ir.Type) string {
+	size := max(8, 1<<bits.Len(uint(t.Bits-1)))
+	if t.Signed {
+		return fmt.Sprintf("int%d_t", size)
+	}
+	return fmt.Sprintf("uint%d_t", size)
+}
+
+func (p *printer) structure(name string, fields []ir.Type, spell func(ir.Type) string) {
 	members := make([]string, len(fields))
 	for i, t := range fields {
-		members[i] = fmt.Sprintf("%s f%d;", typeName(t), i)
+		members[i] = fmt.Sprintf("%s f%d;", spell(t), i)
 	}
 	p.line("struct %s_t {%s};", name, wrapped(members, " ", "  "))
 }
@@ -122,13 +132,13 @@ func (s stagePrinter) state() {
 		if m.Table != ir.None {
 			continue
 		}
-		name, qualifier, reset := s.memoryName(s.index, i), "const ", ""
+		name, qualifier, spell, reset := s.memoryName(s.index, i), "const ", builtIn, ""
 		if m.Store != nil {
-			qualifier, reset = "", "\n#pragma HLS reset variable="+name+" off"
+			qualifier, spell, reset = "", typeName, "\n#pragma HLS reset variable="+name+" off"
 		}
 		s.line("  // %s", names.Comment(m.Name))
 		s.WriteString("  ")
-		s.structure(name, m.Fields)
+		s.structure(name, m.Fields, spell)
 		s.line("  static %s%s_t %[2]s[%d]%s;\n#pragma HLS aggregate variable=%[2]s compact=bit%[5]s", qualifier, name, m.Words, s.contents(m), reset)
 	}
 	for i, e := range s.Exprs {
@@ -136,7 +146,7 @@ func (s stagePrinter) state() {
 		case ir.KRegister:
 			s.line("  static %s state%d = %d;", typeName(e.Range.Type()), i, e.Value)
 		case ir.KLookup:
-			s.line("  static const %s table%d[%d] = %s;", typeName(e.Range.Type()), i, len(e.Table), numbers(e.Table, "    "))
+			s.line("  static const %s table%d[%d] = %s;", builtIn(e.Range.Type()), i, len(e.Table), numbers(e.Table, "    "))
 		}
 	}
 }
