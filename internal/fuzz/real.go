@@ -77,7 +77,7 @@ func (t *trial) quantize() error {
 			formats, energy := fixed.Node(fixed.Outputs[i].Node).Format, 0.0
 			for k, code := range codes {
 				got := formats[k%len(formats)].Decode(code)
-				energy += math.Pow(got-want[i][k], 2)
+				energy += (got - want[i][k]) * (got - want[i][k])
 				equalPercent[i] += 100 * ir.Truth[float64](got == want[i][k] && got == math.Round(got)) / calibrationRows / float64(len(codes))
 				signal[i] += want[i][k] * want[i][k] / calibrationRows
 			}
