@@ -63,6 +63,11 @@ def benchmark(models: list[Model]) -> None:
     )
 
 
+def each_compile(models: list[Model]) -> None:
+    rows = ([model.folder.name, *compile_cost(model)] for model in models)
+    table("The cost of a compile", "model | seconds | megabytes", rows)
+
+
 def scaling(_: list[Model]) -> None:
     def growth(name: str, pair: tuple[shapes.Chain, shapes.Chain]) -> list[Any]:
         costs = []

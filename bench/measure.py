@@ -111,7 +111,7 @@ def table(title: str, header: str, rows: Iterable[list[Any]]) -> None:
     for row in rows:
         line(row)
         printed.append(row)
-    if len(printed) > 1:
+    if len(printed) > 1 and "ratio" in header:
         means = [
             statistics.geometric_mean(c) if h.startswith("ratio") else ""
             for h, c in zip(heads, zip(*printed, strict=True), strict=True)

@@ -17,6 +17,7 @@ PARTS = {
     "inference": inference.benchmark,
     "sim": simulation.benchmark,
     "hls4ml": compiling.benchmark,
+    "compile": compiling.each_compile,
     "scaling": compiling.scaling,
 }
 
