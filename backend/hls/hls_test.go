@@ -168,16 +168,17 @@ func TestALongTableCompiles(t *testing.T) {
 	for i := range table {
 		table[i] = int64(i*i%601 - 300)
 	}
-	index := ir.Type{Bits: 15}
+	table[0] = -1 << 20 // out of reach, and too wide for the result
+	index, reach := ir.Type{Bits: 15}, ir.Range{Lo: 1, Hi: 1<<15 - 1}
 	c := ir.NewCircuit("lookup", 1)
-	c.Write(1, c.Const(1), []ir.Ref{c.Lookup(table, c.Read(0, c.Const(1), []ir.Range{index.Range()})[0])})
+	c.Write(1, c.Const(1), []ir.Ref{c.Lookup(table, c.Read(0, c.Const(1), []ir.Range{reach})[0])})
 	d := &ir.Design{Name: "core", Device: "xc7z020", Fixed: &ir.Fixed{}, Dataflow: &ir.Dataflow{
 		Streams: []*ir.Stream{{Lanes: []ir.Type{index}, Beats: 1}, {Lanes: []ir.Type{{Bits: 10, Signed: true}}, Beats: 1}},
 		Stages:  []*ir.Stage{c.Finish()},
 		Inputs:  []ir.StreamPort{{Name: "x", Stream: 0, LaneBits: 16, Elements: 1}},
 		Outputs: []ir.StreamPort{{Name: "y", Stream: 1, LaneBits: 16, Elements: 1}},
 	}}
-	rows := &golden.Vectors{Inputs: [][]int64{{0, 30001}}, Outputs: [][]int64{{table[0], table[30001]}}}
+	rows := &golden.Vectors{Inputs: [][]int64{{1, 30001}}, Outputs: [][]int64{{table[1], table[30001]}}}
 	if log, passed := run(t, build(t, d, nil), golden.Files(d.Dataflow, rows)); !passed {
 		t.Error(log)
 	}

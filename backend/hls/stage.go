@@ -146,7 +146,7 @@ func (s stagePrinter) state() {
 		case ir.KRegister:
 			s.line("  static %s state%d = %d;", typeName(e.Range.Type()), i, e.Value)
 		case ir.KLookup:
-			s.line("  static const %s table%d[%d] = %s;", builtIn(e.Range.Type()), i, len(e.Table), numbers(e.Table, "    "))
+			s.line("  static const %s table%d[%d] = %s;", builtIn(ir.Span(e.Table).Type()), i, len(e.Table), numbers(e.Table, "    "))
 		}
 	}
 }
