@@ -80,7 +80,7 @@ func TestBackEnds(t *testing.T) {
 
 func TestIcarus(t *testing.T) {
 	for _, model := range models[:4] {
-		t.Run(model, func(t *testing.T) { compile(t, settings(model), "").verify(t, "verilator,icarus") })
+		t.Run(model, func(t *testing.T) { compile(t, settings(model), "").verify(t, "icarus") })
 	}
 }
 
